@@ -4,6 +4,7 @@
 #include "core/finding.h"
 #include "cuda/readers.h"
 #include "cuda/thread.h"
+#include "sys/hash.h"
 #include "sys/memory.h"
 
 #include <string.h>
@@ -265,7 +266,7 @@ static enum cu_result admit(cu_context handle, struct context **record, cu_conte
 static struct entry pushed_entry(struct context *context, cu_context real, const void *caller)
 {
     static atomic_ushort captures[1 << PUSHER_BITS];
-    atomic_ushort *count = &captures[(uintptr_t)caller * 0x9e3779b97f4a7c15 >> (64 - PUSHER_BITS)];
+    atomic_ushort *count = &captures[hash_number(0, (uintptr_t)caller) >> (64 - PUSHER_BITS)];
     if (*count >= STACKS_FOR_EACH_PUSHER)
         return (struct entry){context, real, caller, ORIGIN_PUSHED_OFTEN, real != NULL};
     ++*count;

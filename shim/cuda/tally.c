@@ -2,9 +2,9 @@
 
 #include "core/ledger.h"
 #include "cuda/events.h"
-#include "report/hash.h"
 #include "report/log.h"
 #include "report/report.h"
+#include "sys/hash.h"
 
 enum {
     LOGGED_FOR_EACH_PLACE = 16,

@@ -1,8 +1,8 @@
 #include "mpi/freed.h"
 
 #include "mpi/library.h"
-#include "report/hash.h"
 #include "report/report.h"
+#include "sys/hash.h"
 
 enum {
     SLOT_BITS = 8

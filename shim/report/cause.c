@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "report/hash.h"
 #include "report/user_call.h"
+#include "sys/hash.h"
 #include "sys/origin.h"
 
 static bool is_hazard(const struct portable_finding *portable, enum hazard hazard)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "report/debug_entry.h"
-#include "report/hash.h"
+#include "sys/hash.h"
 #include "sys/memory.h"
 
 enum {

@@ -14,7 +14,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "report/hash.h"
+#include "sys/hash.h"
 #include "sys/process.h"
 
 enum {

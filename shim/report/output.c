@@ -14,8 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "report/hash.h"
 #include "report/once_per_host.h"
+#include "sys/hash.h"
 #include "sys/lock.h"
 #include "sys/options.h"
 #include "sys/process.h"

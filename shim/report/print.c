@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "report/cause.h"
-#include "report/hash.h"
 #include "report/output.h"
+#include "sys/hash.h"
 #include "sys/memory.h"
 
 enum {

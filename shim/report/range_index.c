@@ -4,7 +4,7 @@
  */
 #include "report/range_index.h"
 
-#include "report/hash.h"
+#include "sys/hash.h"
 #include "sys/memory.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "report/hash.h"
+#include "sys/hash.h"
 #include "sys/memory.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include <locale.h>
 #include <string.h>
 
-#include "report/hash.h"
+#include "sys/hash.h"
 
 const char *field_name(enum field field)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/hash.h"
+#include "sys/hash.h"
 #include "sys/lookup.h"
 #include "sys/memory.h"
 

@@ -7,6 +7,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "sys/hash.h"
 #include "sys/memory.h"
 #include "sys/own_stack.h"
 #include "sys/unsanitized.h"
@@ -126,12 +127,8 @@ static struct module *enlist(struct module *module)
 
 static _Atomic(struct module *) *closed_bucket(const struct module *module)
 {
-    uint64_t hash = module->bias;
-    for (const char *c = module->loader_name; *c; c++)
-        hash = hash * 31 + (unsigned char)*c;
-    for (const char *c = module->build_id; *c; c++)
-        hash = hash * 31 + (unsigned char)*c;
-    return &closed[(hash * 0x9e3779b97f4a7c15 >> 32) % CLOSED_BUCKETS];
+    uint64_t hash = hash_string(hash_string(module->bias, module->loader_name), module->build_id);
+    return &closed[(hash >> 32) % CLOSED_BUCKETS];
 }
 
 static struct module *add_record(const struct module *description)

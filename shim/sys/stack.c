@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "sys/hash.h"
 #include "sys/memory.h"
 #include "sys/origin.h"
 #include "sys/own_stack.h"
@@ -76,11 +77,12 @@ static void keep_foreign(struct trace *trace, unsigned first)
     trace->depth = kept - trace->addresses;
 }
 
+/* One multiplication for the whole stack, since every tracked call pays for it. */
 static uint64_t hash_of(uint64_t hash, const void *const *pointers, unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
         hash = (hash << 7 | hash >> 57) + (uintptr_t)pointers[i];
-    return hash * 0x9e3779b97f4a7c15;
+    return hash_number(0, hash);
 }
 
 static const void *call_before(const void *return_address)

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "sys/hash.h"
 #include "sys/memory.h"
 #include "sys/origin.h"
 
@@ -177,28 +178,23 @@ static bool matches(const struct python_instruction *stored, const struct python
            begins(&stored->line_table, &seen->line_table);
 }
 
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-    return ((hash << 7 | hash >> 57) ^ value) * 0x9e3779b97f4a7c15;
-}
-
 /* The end is where the names of generated code differ. */
-static uint64_t mix_end(uint64_t hash, const struct python_bytes *string)
+static uint64_t hash_end(uint64_t hash, const struct python_bytes *string)
 {
     uint64_t end[2] = {0};
     if (string->size >= sizeof end)
         memcpy(end, string->start + string->size - sizeof end, sizeof end);
     else
         memcpy(end, string->start, string->size);
-    return mix(mix(hash, end[0]), end[1]);
+    return hash_number(hash_number(hash, end[0]), end[1]);
 }
 
 const struct python_line *python_line_of(const struct python_instruction *instruction,
                                          unsigned minor)
 {
-    uint64_t hash =
-        mix(mix(instruction->offset, instruction->first_line), instruction->line_table.size);
-    hash = mix_end(mix_end(hash, &instruction->function), &instruction->file);
+    uint64_t hash = hash_number(hash_number(instruction->offset, instruction->first_line),
+                                instruction->line_table.size);
+    hash = hash_end(hash_end(hash, &instruction->function), &instruction->file);
     _Atomic(struct stored_line *) *bucket = &buckets[hash >> (64 - BUCKET_BITS)];
     struct stored_line *head = *bucket, *fresh = NULL;
 

@@ -1,6 +1,6 @@
 /* Hashes that stand for their input. The high bits are the best. */
-#ifndef ACCSHIM_REPORT_HASH_H
-#define ACCSHIM_REPORT_HASH_H
+#ifndef ACCSHIM_SYS_HASH_H
+#define ACCSHIM_SYS_HASH_H
 
 #include <stdint.h>
 
