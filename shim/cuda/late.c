@@ -36,7 +36,7 @@ static bool is_alive(char letter, uintptr_t handle)
         (letter == 's' && handle <= CU_LAST_BUILT_IN_STREAM))
         return true;
     if (letter == 'k')
-        return !signs_seen(SIGN_LOST_INDIRECT);
+        return !usage_seen(USAGE_LOST_INDIRECT);
     if (letter == 'c') {
         const struct context *context = context_find((cu_context)handle);
         return context && (context->is_primary || context->state != CONTEXT_DEAD);
@@ -67,7 +67,7 @@ static bool is_safe_release(const struct call *call)
     struct resource resource;
     return resource_named_by(call, &resource) &&
            is_tracked_and_alive(resource.kind, resource.handle) &&
-           !(resource_kind(&resource)->traits & TRAIT_HOST) && !signs_seen(SIGN_EXPOSED) &&
+           !(resource_kind(&resource)->traits & TRAIT_HOST) && !usage_seen(USAGE_EXPOSED) &&
            has_live_handles(call);
 }
 
@@ -111,7 +111,7 @@ static enum late_action decide(const struct call *call)
 {
     enum runtime_state state = runtime_state(&cuda_runtime);
     if (!start_has_succeeded())
-        return state == RUNTIME_DOWN ? LATE_REFUSED : LATE_RUN;
+        return state == RUNTIME_DOWN ? LATE_FORWARD : LATE_RUN;
 
     /* A runtime lets go of its context as it unloads, but MPI and the leak report need it. */
     if (state == RUNTIME_EXITING && row_of(call)->role == ROLE_RELEASE_PRIMARY && exit_may_hold() &&
@@ -157,7 +157,7 @@ enum cu_result late_call(struct call *call, call_handler *run)
     static const enum outcome outcomes[] = {
         [LATE_RUN] = OUTCOME_RUNS,        [LATE_GUARD] = OUTCOME_RUNS,
         [LATE_ANSWER] = OUTCOME_ANSWERED, [LATE_ABSORB] = OUTCOME_ABSORBED,
-        [LATE_FAIL] = OUTCOME_FAILS,      [LATE_REFUSED] = OUTCOME_FAILS};
+        [LATE_FAIL] = OUTCOME_FAILS,      [LATE_FORWARD] = OUTCOME_FAILS};
 
     if (row_of(call)->class == CLASS_FREE)
         return run(call);

@@ -44,8 +44,8 @@ static enum selection spot_host_memory(struct resource *resource, void *is_found
 static bool is_needed(void)
 {
     readers_search();
-    bool is_found =
-        readers_seen(READER_ANY) || threads_others_live() || signs_seen(SIGN_SHARED | SIGN_EXPOSED);
+    bool is_found = readers_seen(READER_ANY) || threads_others_live() ||
+                    usage_seen(USAGE_SHARED | USAGE_EXPOSED);
     if (!is_found)
         resources_visit(spot_host_memory, &is_found);
     return is_found;

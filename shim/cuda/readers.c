@@ -69,7 +69,7 @@ static bool is_opaque_call(const char *symbol)
 {
     const struct module *driver = cuda_api.library;
     return strcmp(symbol, "cuGetExportTable") == 0 ||
-           (is_cuda_name(symbol, "cu") && !has_row(symbol) && driver &&
+           (is_cuda_name(symbol, "cu") && !is_known_driver_call(symbol) && driver &&
             module_defines(driver, symbol));
 }
 

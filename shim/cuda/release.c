@@ -26,7 +26,7 @@ static bool is_safe_to_free(const struct resource *resource)
     if (tracking_is_lost() || (kind->traits & TRAIT_HOST && job.keeps_host_memory))
         return false;
     /* Destroying a graph could call a program whose statics or interpreter are gone. */
-    if (signs_seen(SIGN_USER_OBJECTS) &&
+    if (usage_seen(USAGE_USER_OBJECTS) &&
         (kind->family == KIND_GRAPH || kind->family == KIND_GRAPH_EXEC))
         return false;
     if (kind->traits & TRAIT_ADDRESS)
@@ -44,7 +44,7 @@ static enum selection keep_owner(struct resource *resource, void *unused)
     if (resource->owner)
         ((struct context *)resource->owner)->is_kept = true;
     else
-        signs_note(SIGN_EXPOSED);
+        usage_note(USAGE_EXPOSED);
     return SELECT_SKIP;
 }
 
@@ -70,7 +70,7 @@ static enum selection make_stale(struct resource *resource, void *reset_at)
         resource->flags |= RESOURCE_STALE;
         resource->owner = reset_at;
         if (resource_kind(resource)->traits & TRAIT_INDIRECT)
-            signs_note(SIGN_LOST_INDIRECT);
+            usage_note(USAGE_LOST_INDIRECT);
     }
     return SELECT_SKIP;
 }
@@ -166,7 +166,7 @@ bool release_device(enum release_reason reason)
     job.keeps_host_memory = !job.is_reset && reason != RELEASE_EARLY;
     if (job.keeps_host_memory)
         resources_visit(keep_owner, NULL);
-    if (job.keeps_host_memory && signs_seen(SIGN_EXPOSED))
+    if (job.keeps_host_memory && usage_seen(USAGE_EXPOSED))
         return true;
 
     thread_nest();
@@ -178,7 +178,7 @@ bool release_device(enum release_reason reason)
         resource_list_free(&job.resources);
     if (job.is_reset) {
         resources_visit(make_stale, (void *)stack_capture());
-        signs_forget(SIGN_SHARED | SIGN_EXPOSED);
+        usage_forget(USAGE_SHARED | USAGE_EXPOSED);
     }
     for (struct context *context; !job.is_abandoned && (context = newest_made_context(false));)
         release_context(context);

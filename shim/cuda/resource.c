@@ -18,22 +18,22 @@ static struct ledger_group *group_of(const struct resource *resource)
 
 struct ledger cuda_ledger = {.group_of = group_of};
 
-static atomic_uint signs_noted;
+static atomic_uint usage_noted;
 
-void signs_note(enum sign signs)
+void usage_note(enum usage usage)
 {
-    if (!signs_seen(signs))
-        signs_noted |= signs;
+    if (!usage_seen(usage))
+        usage_noted |= usage;
 }
 
-void signs_forget(enum sign signs)
+void usage_forget(enum usage usage)
 {
-    signs_noted &= ~signs;
+    usage_noted &= ~usage;
 }
 
-bool signs_seen(enum sign signs)
+bool usage_seen(enum usage usage)
 {
-    return signs_noted & signs;
+    return usage_noted & usage;
 }
 
 void resource_charge(struct resource *resource, int device)
@@ -90,7 +90,7 @@ void resources_visit(resource_selector *visit, void *argument)
 static enum selection end_with_context(struct resource *resource, void *ended_at)
 {
     if (resource_kind(resource)->traits & TRAIT_INDIRECT)
-        signs_note(SIGN_LOST_INDIRECT);
+        usage_note(USAGE_LOST_INDIRECT);
     if (resource_kind(resource)->lifetime == LIFETIME_UNCLEAR)
         return SELECT_TAKE;
     resource_discharge(resource);

@@ -85,15 +85,15 @@ void resources_visit(resource_selector *visit, void *argument);
 struct ended_context resources_end_context(struct context *context, const struct stack *ended_at);
 
 /* What the program has done that the ledger does not show. */
-enum sign {
-    SIGN_SHARED = 1,       /* another process, or code that makes no call, may reach the device */
-    SIGN_EXPOSED = 2,      /* the host may read memory that is not marked so */
-    SIGN_USER_OBJECTS = 4, /* destroying a graph may call the program back */
-    SIGN_LOST_INDIRECT = 8 /* a resource with TRAIT_INDIRECT has died */
+enum usage {
+    USAGE_SHARED = 1,       /* another process, or code that makes no call, may reach the device */
+    USAGE_EXPOSED = 2,      /* the host may read memory that is not marked so */
+    USAGE_USER_OBJECTS = 4, /* destroying a graph may call the program back */
+    USAGE_LOST_INDIRECT = 8 /* a resource with TRAIT_INDIRECT has died */
 };
 
-void signs_note(enum sign signs);
-void signs_forget(enum sign signs);
-bool signs_seen(enum sign signs);
+void usage_note(enum usage usage);
+void usage_forget(enum usage usage);
+bool usage_seen(enum usage usage);
 
 #endif

@@ -49,7 +49,7 @@ bool is_cuda_name(const char *symbol, const char *prefix)
     return strncmp(symbol, prefix, length) == 0 && symbol[length] >= 'A' && symbol[length] <= 'Z';
 }
 
-bool has_row(const char *symbol)
+bool is_known_driver_call(const char *symbol)
 {
     return bsearch(symbol, names, CALL_COUNT, sizeof *names, (comparison_fn_t)strcmp) != NULL;
 }

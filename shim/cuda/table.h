@@ -130,7 +130,7 @@ const char *source_name(char name[CALL_NAME_SIZE], const char *symbol);
 
 /* Whether a symbol is the prefix and then a capital, as cuInit is and curl_free is not. */
 bool is_cuda_name(const char *symbol, const char *prefix);
-bool has_row(const char *symbol);
+bool is_known_driver_call(const char *symbol);
 
 typedef enum cu_result call_handler(struct call *call);
 

@@ -26,13 +26,13 @@ enum cu_result track_capture(struct call *call)
 
 enum cu_result track_share(struct call *call)
 {
-    signs_note(SIGN_SHARED);
+    usage_note(USAGE_SHARED);
     return forward(call);
 }
 
 enum cu_result track_expose(struct call *call)
 {
-    signs_note(SIGN_EXPOSED);
+    usage_note(USAGE_EXPOSED);
     return forward(call);
 }
 
@@ -45,13 +45,13 @@ enum cu_result track_get_global(struct call *call)
     if (result == CU_OK && address && call->index != CALL_cuModuleGetGlobal &&
         DRIVER(cuPointerGetAttribute, &is_managed, CU_POINTER_IS_MANAGED, *address) == CU_OK &&
         is_managed)
-        signs_note(SIGN_EXPOSED);
+        usage_note(USAGE_EXPOSED);
     return result;
 }
 
 enum cu_result track_user_object(struct call *call)
 {
-    signs_note(SIGN_USER_OBJECTS);
+    usage_note(USAGE_USER_OBJECTS);
     return forward(call);
 }
 
@@ -117,7 +117,7 @@ static void record(const struct call *call, struct context *owner)
         return;
     }
     if (is_placed_on_host(call))
-        signs_note(SIGN_EXPOSED);
+        usage_note(USAGE_EXPOSED);
     if (peak_is_wanted())
         count_memory(call, &resource, owner);
 
@@ -237,7 +237,7 @@ enum cu_result track_release(struct call *call)
     resource_discharge(&resource);
     enum cu_result result = CU_OK;
     if (cuda_kinds[row_of(call)->kind].traits & TRAIT_INDIRECT)
-        signs_note(SIGN_LOST_INDIRECT);
+        usage_note(USAGE_LOST_INDIRECT);
 
     if (is_known && is_stale(&resource)) {
         bool is_absorbed = options_get()->mode == MODE_FIX;

@@ -11,7 +11,7 @@
 
 __attribute__((visibility("default"))) void __gmon_start__(void);
 
-static bool has_row(const char *symbol)
+static bool is_exported_call(const char *symbol)
 {
     struct api *api = stubs_api_of(symbol);
     return api && stubs_find_row(api, symbol) < api->count;
@@ -19,7 +19,7 @@ static bool has_row(const char *symbol)
 
 static void correct(const struct module *module, const char *symbol, bool is_weak, void **slot)
 {
-    if (!is_weak || !has_row(symbol) || !module_contains(module_self(), *slot))
+    if (!is_weak || !is_exported_call(symbol) || !module_contains(module_self(), *slot))
         return;
     bool is_defined =
         lookup_definers(symbol).count > 0 && (lookup_local(module, symbol) || lookup_next(symbol));
@@ -39,7 +39,7 @@ static int find_suspect(struct dl_phdr_info *info, size_t size, void *argument)
     if (search->position++ < search->first)
         return 0;
     struct module module = module_describe(info);
-    search->found = module_imports_weakly(&module, has_row) ? (void *)module.start : NULL;
+    search->found = module_imports_weakly(&module, is_exported_call) ? (void *)module.start : NULL;
     return search->found != NULL;
 }
 

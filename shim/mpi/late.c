@@ -208,7 +208,7 @@ struct verdict mpi_enter_late(struct call *call)
     struct subject subject = find_subject(call);
     struct verdict verdict;
 
-    if (action == LATE_REFUSED || !answer_from_records(call, &subject, &verdict)) {
+    if (action == LATE_FORWARD || !answer_from_records(call, &subject, &verdict)) {
         report(call, &subject, OUTCOME_ABORTS);
         return mpi_let_abort(call);
     }

@@ -10,7 +10,7 @@
         [RUNTIME_DEFERRED] = LATE_##deferred, [RUNTIME_STOPPED] = LATE_##stopped,                  \
         [RUNTIME_HELD] = LATE_##held,         [RUNTIME_DRAINED] = LATE_##drained,                  \
         [RUNTIME_FAILING] = LATE_##failing,   [RUNTIME_ABANDONED] = LATE_##abandoned,              \
-        [RUNTIME_RELEASED] = LATE_##released, [RUNTIME_DOWN] = LATE_REFUSED,                       \
+        [RUNTIME_RELEASED] = LATE_##released, [RUNTIME_DOWN] = LATE_FORWARD,                       \
     }
 
 /*
@@ -20,12 +20,12 @@
 /* clang-format off */
 static const unsigned char actions[LATE_CLASS_COUNT][RUNTIME_STATE_COUNT] = {
     /*                DEFERRED STOPPED  HELD    DRAINED FAILING ABANDONED RELEASED */
-    ROW(INFO,         GUARD,   REFUSED, RUN,    RUN,    RUN,    RUN,      RUN),
+    ROW(INFO,         GUARD,   FORWARD, RUN,    RUN,    RUN,    RUN,      RUN),
     ROW(RECORDED,     GUARD,   ANSWER,  GUARD,  GUARD,  GUARD,  ANSWER,   ANSWER),
-    ROW(QUERY,        GUARD,   REFUSED, GUARD,  GUARD,  GUARD,  FAIL,     FAIL),
-    ROW(WAIT,         GUARD,   REFUSED, GUARD,  GUARD,  GUARD,  FAIL,     ABSORB),
-    ROW(POLL,         GUARD,   REFUSED, DRAIN,  GUARD,  GUARD,  FAIL,     ABSORB),
-    ROW(WORK,         GUARD,   REFUSED, DRAIN,  GUARD,  GUARD,  FAIL,     FAIL),
+    ROW(QUERY,        GUARD,   FORWARD, GUARD,  GUARD,  GUARD,  FAIL,     FAIL),
+    ROW(WAIT,         GUARD,   FORWARD, GUARD,  GUARD,  GUARD,  FAIL,     ABSORB),
+    ROW(POLL,         GUARD,   FORWARD, DRAIN,  GUARD,  GUARD,  FAIL,     ABSORB),
+    ROW(WORK,         GUARD,   FORWARD, DRAIN,  GUARD,  GUARD,  FAIL,     FAIL),
     ROW(RELEASE,      GUARD,   ABSORB,  ABSORB, ABSORB, ABSORB, ABSORB,   ABSORB),
     ROW(SAFE_RELEASE, GUARD,   ABSORB,  DRAIN,  GUARD,  ABSORB, ABSORB,   ABSORB),
 };
@@ -36,5 +36,5 @@ enum late_action late_decide(const struct runtime *runtime, enum late_class clas
     enum late_action action;
     while ((action = actions[class][runtime_state(runtime)]) == LATE_DRAIN)
         teardown_drain(runtime);
-    return action == LATE_RUN || options_get()->mode == MODE_FIX ? action : LATE_REFUSED;
+    return action == LATE_RUN || options_get()->mode == MODE_FIX ? action : LATE_FORWARD;
 }

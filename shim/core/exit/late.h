@@ -9,7 +9,7 @@ enum late_class {
     LATE_RECORDED,     /* a query or a switch of context, for which the shim's records suffice */
     LATE_QUERY,        /* any other, and whatever else waits for nothing */
     LATE_WAIT,         /* waits for queued work, and can be abandoned */
-    LATE_POLL,         /* the same, but cannot be */
+    LATE_POLL,         /* looks at or waits for queued work, and cannot be abandoned */
     LATE_WORK,         /* may queue work, or wait for it */
     LATE_RELEASE,      /* frees something */
     LATE_SAFE_RELEASE, /* the same, where it harms nothing and may wait for the queued work */
@@ -22,7 +22,7 @@ enum late_action {
     LATE_ANSWER,  /* from the records */
     LATE_ABSORB,  /* succeeds without reaching the runtime */
     LATE_FAIL,    /* gets the error of a runtime that has shut down, without reaching it */
-    LATE_REFUSED, /* goes to the runtime, which is down */
+    LATE_FORWARD, /* goes to the runtime, which is down */
     LATE_DRAIN    /* never returned: drain, and look again */
 };
 

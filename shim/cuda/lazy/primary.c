@@ -153,7 +153,7 @@ enum cu_result primary_make_first(struct call *call)
     struct context *context = context_primary(int_argument(call, is_green ? 2 : 0));
 
     if (is_green)
-        signs_note(SIGN_EXPOSED); /* what is made in a green context has no known owner */
+        usage_note(USAGE_EXPOSED); /* what is made in a green context has no known owner */
     if (context && context->state != CONTEXT_DEAD) {
         enum cu_result result =
             is_green ? context_use(context, name_of(call)) : context_make(context, name_of(call));
