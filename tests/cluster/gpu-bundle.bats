@@ -22,6 +22,7 @@ setup() {
     assert_success
     assert_line --regexp '^ok   conformance \([0-9]+ checks\)$'
     assert_line --partial "ok   cuda-destroyed-before-mpi"
+    assert_line --partial "ok   ranks-halo"
     assert_line --partial "skip thrust-global-static: needs a GPU"
     assert_line --regexp '^  launch, ns +native [0-9.]+ .* shim [0-9.]+ '
     refute_line --partial "the bundle has no MPI"
@@ -40,5 +41,5 @@ setup() {
         grep -vF -e "$CUDA_HOME/" -e /openmpi5/etc/ -e '/openmpi5/lib/ucx"') || true
     assert_equal "$outside" ""
     run grep -E 'execve\("[^"]*/(make|auto[a-z]*|bats|mpi[a-z]*|prte[a-z]*)"' opened
-    assert_output ""
+    assert_equal "$(grep -vF /accshim-gpu/mpi/bin/ <<<"$output")" ""
 }

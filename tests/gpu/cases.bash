@@ -5,16 +5,6 @@
 
 programs=$root/tests/cuda
 tracer=("$gpu/trace.c" -Xlinker --wrap=dlsym)
-mpi_flags=("-I$root/mpi/include" "-L$root/mpi/lib" -l:libmpi.so.40 -Xlinker "-rpath=$root/mpi/lib")
-mpi_settings=(
-    "OPAL_PREFIX=$root/mpi" "PMIX_PREFIX=$root/mpi" "HWLOC_PLUGINS_PATH=$root/mpi"
-    OMPI_MCA_opal_cuda_support=true OMPI_MCA_pml=ob1 OMPI_MCA_btl=self OMPI_MCA_osc=sm
-    "OMPI_MCA_coll=basic,libnbc,self" "HWLOC_COMPONENTS=-gl,-opencl,-cuda,-nvml,-pci,-linuxio"
-)
-
-has_mpi() {
-    [[ -d $root/mpi ]]
-}
 
 has_cublas() {
     [[ -e $toolkit/include/cublas_v2.h ]]
@@ -44,7 +34,8 @@ build() {
     plugin.so) link_runtime "$1" static -shared -Xcompiler -fPIC "$gpu/runtime/correct.cu" ;;
     runtime-workload) compile_cuda "$1" "$gpu/measure/$1.cu" ;;
     cublas-handle) compile_cuda "$1" "$gpu/runtime/$1.cu" -lcublas ;;
-    reset-before-finalize) compile_cuda "$1" "$gpu/runtime/$1.cu" "${mpi_flags[@]}" ;;
+    halo) compile_c "$1" "$root/demo/$1.cpp" -O0 "${mpi_flags[@]}" ;;
+    exchange | reset-before-finalize) compile_cuda "$1" "$gpu/runtime/$1.cu" "${mpi_flags[@]}" ;;
     *) compile_cuda "$1" "$gpu/runtime/$1.cu" ;;
     esac
 }
@@ -96,15 +87,6 @@ conforms() {
     fi
 }
 
-mpi_cases() {
-    local unavailable program=./with_openmpi
-    has_mpi || unavailable="the bundle has no MPI" program=
-    check mpi-correct 'status 0' 'status 0' '' \
-        "${mpi_settings[@]}" "$program" context init finalize release
-    check cuda-destroyed-before-mpi '.*' 'status 0' 'error: cuda-destroyed-before-mpi' \
-        "${mpi_settings[@]}" "$program" context init reset finalize
-}
-
 # runtime_cases VARIANT static|shared [VAR=VALUE]
 runtime_cases() {
     local variant=$1 runtime=$2 late="error: cuda-after-shutdown.*static object"
@@ -118,6 +100,14 @@ runtime_cases() {
     # Without the shim, the driver may wait for the kernel, or unmap the flag.
     seconds_each=15 check "stop-in-destructor-$variant" '.*' 'stopped 1 status 0' '' \
         "$@" "./stop-in-destructor-$runtime"
+    check "read-after-exit-$variant" 'total 42 status 0' 'total 42 status 0' '' \
+        "$@" "./read-after-exit-$runtime"
+    check "leak-$variant" 'status 0' 'status 0' 'note: cuda-leak: .*size: 1(\.0)? MiB.* leak\.cu:7' \
+        ACCSHIM_VERBOSITY=note "$@" "./leak-$runtime"
+    check "failed-kernel-$variant" 'status 0' 'status 0' 'error: cuda-exit-error: .*719' \
+        "$@" "./failed-kernel-$runtime"
+    check "stall-$variant" 'status 0' 'status 0' 'warning: cuda-stall: .* stall\.cu:13' \
+        ACCSHIM_STALL=1 "$@" "./stall-$runtime"
 
     if has_cublas; then
         check "cublas-handle-$variant" '.*' 'sum 6 results 0 0 0 status 0' "$late 'g_blas'" \
@@ -220,7 +210,7 @@ runtime_questions() {
 
 python_cases() {
     local package lazy python=${PYTHON:-python3} seconds_each=90 reason=${unavailable:-} unavailable
-    for package in torch cupy; do
+    for package in torch cupy numba jax; do
         unavailable=$reason
         "$python" -c "import importlib.util as u; exit(not u.find_spec('$package'))" 2>/dev/null ||
             unavailable="$package is not installed"
@@ -244,6 +234,7 @@ run_cases() {
     conformance_cases
     hazard_cases
     mpi_cases
+    launched halo
     bind_cases driver ./bind-driver
     measure driver ./driver-workload
     driver_questions
@@ -252,6 +243,7 @@ run_cases() {
     runtime_cases static static
     runtime_cases shared shared
     runtime_cases lazy-all shared ACCSHIM_LAZY=all
+    launched exchange
     set_device_cases
     plugin_cases
     bind_cases static ./bind-static

@@ -111,7 +111,7 @@ attempt() {
 }
 
 one_line() {
-    paste -s -d ' ' "$1"
+    tr -d '\0' <"$1" | paste -s -d ' '
 }
 
 # check NAME NATIVE SHIMMED FINDING [VAR=VALUE...] COMMAND...
@@ -139,17 +139,23 @@ check() {
     fi
 }
 
+# succeeds NAME [VAR=VALUE...] COMMAND...: a case that passes if the command does.
+succeeds() {
+    local log=$results/logs/$1
+    if attempt "$@"; then
+        pass "$1"
+    else
+        fail "$1" "$(tail -n 1 "$log.out")" "$log".{out,err}
+    fi
+}
+
 # ask NAME QUESTION [VAR=VALUE...] COMMAND...: adds the answer to answers.txt, with the first line
 # of each finding. No answer is wrong, but a program that gives none fails.
 ask() {
     local name=question-$1 question=$2 log=$results/logs/question-$1
     shift 2
     ready "$name" "$@" || return 0
-    if attempt "$name" "$@"; then
-        pass "$name"
-    else
-        fail "$name" "$(tail -n 1 "$log.out")" "$log".{out,err}
-    fi
+    succeeds "$name" "$@"
     {
         echo "$question"
         { grep -vx 'status 0' "$log.out"; grep '^accshim' "$log.err"; } | sed 's/^/  /'
@@ -161,11 +167,7 @@ record() {
     local name=$1 file=$results/$2 log=$results/logs/$1
     shift 2
     ready "$name" "$@" || return 0
-    if attempt "$name" "$@"; then
-        pass "$name"
-    else
-        fail "$name" "$(tail -n 1 "$log.out")" "$log".{out,err}
-    fi
+    succeeds "$name" "$@"
     echo "$name" >>"$file"
     head -n -1 "$log.out" >>"$file"
 }
