@@ -53,8 +53,9 @@ static bool describe(struct resource *object, enum row row, uintptr_t parent)
         return ledger_get(&mpi_objects, object->kind, object->handle, NULL);
 
     /* The result of MPI_Comm_idup may not be used yet, but its parent gives the same answers. */
+    bool is_pending = mpi_rows[row].effect == EFFECT_STARTS;
     if (object->kind == KIND_COMM)
-        object->data = describe_comm(row == ROW_Comm_idup ? parent : object->handle);
+        object->data = describe_comm(is_pending ? parent : object->handle);
     if (object->kind != KIND_GROUP)
         return true;
     object->data = ask_rank_and_size(ROW_Group_rank, ROW_Group_size, object->handle);

@@ -70,6 +70,7 @@ assert_defer_is_harmless() {
     compile_mpi left-behind.c -ldl
     assert_only_reported buffer large-buffer
     assert_only_reported window large-window large-shared-window large-created-window
+    assert_only_reported request exchange-request large-request copy-request
     assert_only_reported "cannot tell" session-window
     assert_defer_is_harmless large-buffer
 }

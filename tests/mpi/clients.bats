@@ -30,12 +30,12 @@ setup() {
     mkdir -p scripts shim/mpi
     cp "$SOURCE_DIR/scripts/mpi-table" scripts
     sed -e '/(Cart_sub,/d' -e 's/(Comm_split, 4, CREATE, HANDLE(COMM, 3/(Comm_split, 4, CREATE, HANDLE(COMM, 2/' \
-        -e '$a MPI_CALL(Isendrecv, 12, WORK)' "$SOURCE_DIR/shim/mpi/calls.def" >shim/mpi/calls.def
+        -e '$a MPI_CALL(Pready, 2, WORK)' "$SOURCE_DIR/shim/mpi/calls.def" >shim/mpi/calls.def
     run_native scripts/mpi-table "$MPICC"
     assert_failure 1
     assert_line "MPI_CALL(Cart_sub, 3, CREATE, HANDLE(COMM, 2), ON(0))"
     assert_line --partial "MPI_Comm_split: the prototype calls for"
-    assert_line "MPI_Isendrecv: not in mpi.h"
+    assert_line "MPI_Pready: not in mpi.h"
 }
 
 @test "a static that owns MPI is left alone, in the executable and in a library" {

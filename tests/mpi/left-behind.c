@@ -115,7 +115,19 @@ static void leave_request(void)
 {
     MPI_Request request;
 
-    MPI_Irecv(memory, SIZE, MPI_CHAR, 0, 0, MPI_COMM_SELF, &request);
+#if MPI_VERSION >= 4
+    MPI_Comm copy;
+
+    if (is("exchange-request"))
+        MPI_Isendrecv(lasting_memory, 1, MPI_CHAR, 0, 1, memory, SIZE, MPI_CHAR, 0, 0,
+                      MPI_COMM_SELF, &request);
+    else if (is("large-request"))
+        MPI_Igather_c(lasting_memory, 1, MPI_CHAR, memory, 1, MPI_CHAR, 0, MPI_COMM_SELF, &request);
+    else if (is("copy-request"))
+        MPI_Comm_idup_with_info(MPI_COMM_SELF, MPI_INFO_NULL, &copy, &request);
+    else
+#endif
+        MPI_Irecv(memory, SIZE, MPI_CHAR, 0, 0, MPI_COMM_SELF, &request);
     if (is("completed-request")) {
         MPI_Send(lasting_memory, SIZE, MPI_CHAR, 0, 0, MPI_COMM_SELF);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
