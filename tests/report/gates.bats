@@ -92,6 +92,14 @@ assert_gates_refuse() {
     assert_gates_refuse logs/rank1.jsonl:2
 }
 
+@test "a log that is empty fails a gate" {
+    : >logs/rank1.jsonl
+    assert_gates_refuse logs/rank1.jsonl
+    report logs
+    assert_success
+    assert_stderr_line "accshim: warning: logs/rank1.jsonl is empty"
+}
+
 @test "a file or a folder that cannot be read fails a gate, whatever the rest holds" {
     ln -s nowhere logs/lost.jsonl
     assert_gates_refuse logs/lost.jsonl

@@ -200,12 +200,14 @@ static void read_lines(struct reader *reader, int descriptor)
             return;
         }
     }
-    if (length < 0)
+    if (length < 0) {
         cannot_read(reader, reader->path);
-    else if (held > 0)
+    } else if (held > 0) {
         read_line(reader, buffer, held, false);
-    else if (reader->line == 0)
+    } else if (reader->line == 0) {
         say_warning("%s is empty", reader->path);
+        note_gap(reader, READ_DAMAGED, reader->path, 0);
+    }
 }
 
 static void read_log(struct reader *reader, const char *path)
