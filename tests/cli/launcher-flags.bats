@@ -83,6 +83,38 @@ assert_knows_options() {
     assert_line "--x=LD_PRELOAD=a:$LIBRARY"
 }
 
+@test "Open MPI: each part of a job keeps the preload that it has without the command" {
+    local job=(-n 1 -x LD_PRELOAD=libm.so.6 "${PROGRAM[@]}" first : -n 1 "${PROGRAM[@]}" second)
+    local native
+    for mpi in openmpi4 openmpi5; do
+        use_mpi "$mpi"
+        run_native "$MPIRUN" "${job[@]}" </dev/null
+        assert_line "libm.so.6 first"
+        native=$(sed -n 's/ second$//p' <<<"$output")
+        accshim_run "$MPIRUN" "${job[@]}"
+        assert_line "libm.so.6:$LIBRARY first"
+        assert_line "${native:+$native:}$LIBRARY second"
+    done
+}
+
+@test "a launcher is found behind timeout and the like, but not among a program's arguments" {
+    local prefix
+    echo_launcher srun
+    echo_launcher orterun
+    for prefix in "timeout -k 5 60" "nice -n 1 stdbuf -oL" "env A=b nohup"; do
+        # shellcheck disable=SC2086  # Each prefix is several words.
+        accshim_run $prefix bin/srun --export=NONE app
+        assert_line --regexp '^--export=LD_PRELOAD,'
+    done
+    accshim_run timeout 60 bin/orterun app
+    assert_output --regexp $'^-x\nLD_PRELOAD\n.*\napp$'
+
+    accshim_run timeout 60 echo bin/srun --export=NONE
+    assert_output "bin/srun --export=NONE"
+    accshim_run env -C bin ./orterun bin/srun --export=NONE
+    assert_output $'bin/srun\n--export=NONE'
+}
+
 @test "Hydra: a program's arguments arrive as they were, in each part of a job" {
     local arguments=(--env LD_PRELOAD mine.so -genv LD_PRELOAD=mine.so)
     for mpi in mpich4 mpich5-abi intel; do

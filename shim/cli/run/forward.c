@@ -167,11 +167,13 @@ static const char *assigned_value(const char *variable_name, const char *flag_na
     return value;
 }
 
-/* Open MPI 4 applies -x to one part of the job. Open MPI 5 would let ours override the user's. */
-static void add_open_mpi_flags(word_list *words, const launcher_flag_list *flags, char **part)
+/* Ours would override the user's -x, be it this part's or that of the part which serves all. */
+static void add_open_mpi_flags(word_list *words, const launcher_flag_list *flags, char **part,
+                               char **global_part)
 {
     for (const char *const *name = preload_names(); *name; name++) {
-        if (!assigned_value(*name, "x", flags, part)) {
+        if (!assigned_value(*name, "x", flags, part) &&
+            !(global_part && assigned_value(*name, "x", flags, global_part))) {
             ARRAY_ADD(*words, "-x");
             ARRAY_ADD(*words, *name);
         }
@@ -200,15 +202,19 @@ static bool restricts_environment(const launcher_flag_list *flags, char **part)
 
 static char **with_flags(char **command, enum launcher launcher, const launcher_flag_list *flags)
 {
+    char **head = launcher_skip_prefixes(command);
+    /* Open MPI 5 applies the first part's -x to the whole job, and Open MPI 4 to that part. */
+    char **global_part = launcher == LAUNCHER_OPEN_MPI_5 ? head : NULL;
+
     word_list words = {0};
     for (char **word = command; *word; word++) {
         ARRAY_ADD(words, *word);
-        if (launcher == LAUNCHER_HYDRA && word == command)
+        if (launcher == LAUNCHER_HYDRA && word == head)
             add_hydra_flags(&words, flags, "-genv");
         if (launcher == LAUNCHER_HYDRA && restricts_environment(flags, word))
             add_hydra_flags(&words, flags, "-env");
-        if (launcher != LAUNCHER_HYDRA && (word == command || strcmp(*word, ":") == 0))
-            add_open_mpi_flags(&words, flags, word);
+        if (launcher != LAUNCHER_HYDRA && (word == head || strcmp(*word, ":") == 0))
+            add_open_mpi_flags(&words, flags, word, global_part);
     }
     ARRAY_ADD(words, NULL);
     return (char **)words.items;
@@ -259,7 +265,7 @@ char **forward_variables(char **command, enum launcher launcher, const char *set
 
     bool is_in_script = launcher == LAUNCHER_NONE || launcher == LAUNCHER_SBATCH;
     bool waits = launcher != LAUNCHER_SBATCH || variable("SBATCH_WAIT");
-    launcher_flag_list flags = launcher_read_flags(launcher, command);
+    launcher_flag_list flags = launcher_read_flags(launcher, launcher_skip_prefixes(command));
     for (size_t i = 0; i < flags.count; i++) {
         const struct launcher_flag *flag = &flags.items[i];
         merge_flag(launcher, flag);

@@ -17,6 +17,31 @@ static bool has_sibling(const char *path, const char *name)
     return find_program(formatted("%.*s%s", (int)(basename(path) - path), path, name));
 }
 
+static bool is_prefix(const char *word)
+{
+    return IS_AMONG(basename(word), "env", "nice", "nohup", "numactl", "stdbuf", "taskset", "time",
+                    "timeout");
+}
+
+/* After such a word, env may find other programs than we do, or start them without the shim. */
+static bool changes_search(const char *prefix, const char *word)
+{
+    return strcmp(basename(prefix), "env") == 0 &&
+           STARTS_WITH_ANY(word, "-", "PATH=", "LD_PRELOAD=");
+}
+
+char **launcher_skip_prefixes(char **command)
+{
+    char **program = command;
+    for (char **word = command + 1; *word && is_prefix(*program); word++) {
+        if (changes_search(*program, *word))
+            break;
+        if (find_program(*word))
+            program = word;
+    }
+    return program;
+}
+
 enum launcher launcher_identify(const char *program)
 {
     const char *path = find_program(program);

@@ -13,6 +13,9 @@ enum launcher {
     LAUNCHER_SBATCH
 };
 
+/* The word of `command` that names what is run by time, timeout and the like at its head. */
+char **launcher_skip_prefixes(char **command);
+
 enum launcher launcher_identify(const char *program);
 bool launcher_is_open_mpi(enum launcher launcher);
 bool launcher_is_slurm(enum launcher launcher);

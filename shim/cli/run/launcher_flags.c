@@ -20,7 +20,7 @@ struct syntax {
 #define SLURM_SWITCHES                                                                             \
     "H O Q V h k s v contiguous exclusive help hold nice no-kill oom-kill-step overcommit "        \
     "oversubscribe "                                                                               \
-    "propagate quiet reboot spread-job test-only usage use-min-nodes verbose version "
+    "propagate quiet reboot spread-job stepmgr test-only usage use-min-nodes verbose version "
 #define SLURM_SETTINGS                                                                             \
     "A B C D F G J L M N S b c d e i m n o p q t w x account acctg-freq bb bbf begin chdir "       \
     "cluster cluster-constraint clusters comment constraint container container-id context "       \
@@ -31,8 +31,8 @@ struct syntax {
     "mail-user mcs-label mem mem-bind mem-per-cpu mem-per-gpu mincpus network nodefile nodelist "  \
     "nodes ntasks ntasks-per-core ntasks-per-gpu ntasks-per-node ntasks-per-socket "               \
     "ntasks-per-tres open-mode output partition power prefer priority profile qos reservation "    \
-    "signal sockets-per-node switches tasks-per-node thread-spec threads-per-core time time-min "  \
-    "tmp tres-bind tres-per-task uid wckey "
+    "segment signal sockets-per-node switches tasks-per-node thread-spec threads-per-core time "   \
+    "time-min tmp tres-bind tres-per-task uid wckey "
 #define OPEN_MPI_SWITCHES                                                                          \
     "V s v allow-run-as-root bind-to-core bycore bynode byslot continuous debug debug-daemons "    \
     "debug-daemons-file disable-recovery display-allocation display-devel-map display-map "        \
@@ -92,9 +92,9 @@ static const struct syntax syntaxes[] = {
          .ignores_case = true},
     [LAUNCHER_SRUN] = {.names = {SLURM_SWITCHES
                                  "E I K X Z l u bcast compress debugger-test disable-status exact "
-                                 "immediate interactive kill-on-bad-exit label multi-prog "
-                                 "no-allocate overlap preserve-env pty quit-on-interrupt "
-                                 "resv-ports send-libs unbuffered whole x11",
+                                 "external-launcher immediate interactive kill-on-bad-exit label "
+                                 "multi-prog no-allocate overlap preserve-env pty "
+                                 "quit-on-interrupt resv-ports send-libs unbuffered whole x11",
                                  SLURM_SETTINGS
                                  "T W r accel-bind bcast-exclude cpu-bind cpu_bind epilog "
                                  "het-group jobid mpi msg-timeout pack-group prolog relative "

@@ -99,7 +99,7 @@ static enum summary_status report(struct summary_request *summary, const char *d
 int command_run(struct invocation *invocation)
 {
     char **command = invocation->operands;
-    enum launcher launcher = launcher_identify(command[0]);
+    enum launcher launcher = launcher_identify(*launcher_skip_prefixes(command));
     const char *launch_name = launcher == LAUNCHER_NONE ? launcher_launch_name() : NULL;
 
     drop_bad_options(!launch_name || process_rank() <= 0);
