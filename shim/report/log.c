@@ -59,7 +59,7 @@ static void add_component(struct text *text, const char *name)
 /* Absolute, since the program may change its directory before a fork or a reopening. */
 static void choose_directory(const char *pattern)
 {
-    char current[PATH_MAX];
+    static char current[PATH_MAX]; /* off the stack, which may be a small thread's */
     if (pattern[0] != '/' && getcwd(current, sizeof current))
         text_format(&directory, "%s/", current);
     for (const char *c = pattern; *c; c++) {

@@ -30,7 +30,8 @@ static const char *rank(void)
     return value ? value : "0";
 }
 
-static int open_log(void)
+/* Inlined, the path would be on the stack of every call, and some come from small threads. */
+__attribute__((noinline)) static int open_log(void)
 {
     char path[PATH_MAX];
     size_t length = 0;
