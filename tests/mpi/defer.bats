@@ -64,8 +64,9 @@ assert_tally_is_cured() {
     assert_output $'given back 1\ngiven back 1'
 }
 
-# MPICH 5 takes leave of its launcher in an exit handler, so there _exit ends the job in any case.
-# bats test_tags=not:mpich5-abi
+# MPICH 4.3 and 5 take leave of their launcher in an exit handler, so there the first _exit has the
+# other ranks killed, with or without the shim.
+# bats test_tags=not:mpich43,not:mvapich,not:mpich5-abi
 @test "_exit runs the real finalize, and keeps its status" {
     compile_mpi callbacks.c
     mpirun_shim 2 ACCSHIM_FINALIZE=defer ACCSHIM_LOG_DIR=log ./callbacks 0

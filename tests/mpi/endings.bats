@@ -9,10 +9,12 @@ setup() {
 }
 
 # same_end CAUSE COMMAND...: the job's status is what it is without the shim, and rank 1 logs CAUSE.
+# $NATIVE_STDERR is what the job printed without the shim.
 same_end() {
     mpirun_native 2 "${@:2}"
     assert_failure
     local expected=$status
+    NATIVE_STDERR=$stderr
     rm -rf logs
     mpirun_shim 2 ACCSHIM_LOG_DIR=logs "${@:2}"
     # Hydra merges the statuses of all ranks, among them those that it killed, in no fixed way.
@@ -43,9 +45,11 @@ same_end() {
     compile_mpi endings.c
     same_end SIGSEGV ./endings fault
     assert_ended_at endings.c "the fault" 1
-    # These run without UCX, and so have no handler.
-    [[ $MPI =~ ^(mpich5-abi|mpich3|intel)$ ]] ||
-        assert_equal "$(grep -cE 'Process received signal|Caught signal 11' <<<"$stderr")" 1
+    # In the MPICH family the handler is UCX's, and only Debian's build installs it.
+    local notice='Process received signal|Caught signal 11' count=0
+    [[ $MPI_FAMILY != openmpi && $MPI != mpich4 ]] || count=1
+    assert_equal "$(grep -cE "$notice" <<<"$NATIVE_STDERR") $(grep -cE "$notice" <<<"$stderr")" \
+        "$count $count"
     [[ $MPI != openmpi4 ]] || refute_stderr --partial libaccshim
 }
 
