@@ -101,7 +101,7 @@ assert_knows_options() {
     local prefix
     echo_launcher srun
     echo_launcher orterun
-    for prefix in "timeout -k 5 60" "nice -n 1 stdbuf -oL" "env A=b nohup"; do
+    for prefix in "timeout -k 5 60" "nice -n 1 nohup"; do
         # shellcheck disable=SC2086  # Each prefix is several words.
         accshim_run $prefix bin/srun --export=NONE app
         assert_line --regexp '^--export=LD_PRELOAD,'
@@ -111,8 +111,14 @@ assert_knows_options() {
 
     accshim_run timeout 60 echo bin/srun --export=NONE
     assert_output "bin/srun --export=NONE"
-    accshim_run env -C bin ./orterun bin/srun --export=NONE
-    assert_output $'bin/srun\n--export=NONE'
+}
+
+@test "Hydra: the ranks keep what env and stdbuf set ahead of the launcher" {
+    use_mpi mpich4
+    accshim_run env ASAN_OPTIONS=detect_leaks=0 "$MPIRUN" -n 1 printenv ASAN_OPTIONS
+    assert_output detect_leaks=0
+    accshim_run timeout 60 stdbuf -oL "$MPIRUN" -n 1 printenv LD_PRELOAD
+    assert_output --regexp "^$LIBRARY:.*libstdbuf"
 }
 
 @test "Hydra: a program's arguments arrive as they were, in each part of a job" {

@@ -17,28 +17,18 @@ static bool has_sibling(const char *path, const char *name)
     return find_program(formatted("%.*s%s", (int)(basename(path) - path), path, name));
 }
 
+/* Not env or stdbuf: flags made from our environment would override what they put in theirs. */
 static bool is_prefix(const char *word)
 {
-    return IS_AMONG(basename(word), "env", "nice", "nohup", "numactl", "stdbuf", "taskset", "time",
-                    "timeout");
-}
-
-/* After such a word, env may find other programs than we do, or start them without the shim. */
-static bool changes_search(const char *prefix, const char *word)
-{
-    return strcmp(basename(prefix), "env") == 0 &&
-           STARTS_WITH_ANY(word, "-", "PATH=", "LD_PRELOAD=");
+    return IS_AMONG(basename(word), "nice", "nohup", "numactl", "taskset", "time", "timeout");
 }
 
 char **launcher_skip_prefixes(char **command)
 {
     char **program = command;
-    for (char **word = command + 1; *word && is_prefix(*program); word++) {
-        if (changes_search(*program, *word))
-            break;
+    for (char **word = command + 1; *word && is_prefix(*program); word++)
         if (find_program(*word))
             program = word;
-    }
     return program;
 }
 
